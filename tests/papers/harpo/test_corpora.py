@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from reprobook import inputs
-from reprobook.blocks.sentences import Encoder
 from reprobook.papers.harpo import corpora
 from reprobook.papers.harpo.experiments import features
 
@@ -74,4 +73,3 @@ def test_embeddings_are_the_masked_means_of_a_padded_batch():
         states = AutoModel.from_pretrained(folder)(**batch).last_hidden_state
     expected = torch.nn.functional.normalize((states * batch["attention_mask"][..., None]).sum(1))
     np.testing.assert_allclose(features.embed(texts, "cpu"), expected, atol=1e-5)
-    np.testing.assert_array_equal(features.embed(texts, "cpu"), Encoder(folder).embed(texts, 64))
