@@ -5,8 +5,8 @@ from dataclasses import replace
 from reprobook.runs import Experiment, Plan, Row
 
 from ..corruptions import CLEAN
-from .fitting import FULL, PAPER, QUICK, Sizes
-from .generalisation import ARMS, TUNED, generalise
+from .fitting import FULL, QUICK, Sizes
+from .generalisation import ARMS, GENERALISATION, TUNED, generalise
 from .testing import Arm
 from .views import INPUTS, WHOLE
 
@@ -26,20 +26,7 @@ ABLATIONS = Experiment(
     | {name: ARMS[name] for name in ("scoa", "fixed with views", "fixed", "frozen")},
     quick=Plan(QUICK, arms=("scoa", "no refinement")),
     full=Plan(FULL, runs=10),
-    paper=Plan(
-        Sizes(views=PAPER.views, steps=15_000, batch=16),
-        runs=10,
-        inputs=(
-            "urban-scene",
-            "cityscapes",
-            "cityscapes-c",
-            "dinov2-large",
-            "eva02-large",
-            "sam-huge",
-        ),
-        # As in `generalisation`, for the two arms that it and `rivals` lack.
-        work=1e19 / 5e10 / 120,
-        function="driving.generalise",
-    ),
+    # The work of the two arms that `generalisation` and `rivals` lack.
+    paper=replace(GENERALISATION.plan("paper"), work=1e19 / 5e10 / 120),
     inputs=INPUTS,
 )

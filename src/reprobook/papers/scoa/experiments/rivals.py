@@ -1,9 +1,11 @@
 """The adapters that see clean pictures only, on the test sets of `generalisation`."""
 
+from dataclasses import replace
+
 from reprobook.runs import Experiment, Plan, Row
 
-from .fitting import FULL, PAPER, QUICK, Sizes
-from .generalisation import ARMS, generalise
+from .fitting import FULL, QUICK, Sizes
+from .generalisation import ARMS, GENERALISATION, generalise
 from .testing import Arm
 from .views import INPUTS
 
@@ -19,20 +21,7 @@ RIVALS = Experiment(
     arms={name: ARMS[name] for name in ("lora", "fixed", "scoa", "fixed with views", "frozen")},
     quick=Plan(QUICK, arms=("lora", "fixed")),
     full=Plan(FULL, runs=10),
-    paper=Plan(
-        Sizes(views=PAPER.views, steps=15_000, batch=16),
-        runs=10,
-        inputs=(
-            "urban-scene",
-            "cityscapes",
-            "cityscapes-c",
-            "dinov2-large",
-            "eva02-large",
-            "sam-huge",
-        ),
-        # As in `generalisation`, for the two arms that it lacks.
-        work=7e18 / 5e10 / 51,
-        function="driving.generalise",
-    ),
+    # The work of the two arms that `generalisation` lacks.
+    paper=replace(GENERALISATION.plan("paper"), work=7e18 / 5e10 / 51),
     inputs=INPUTS,
 )
