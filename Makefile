@@ -5,7 +5,7 @@ SLUGS := $(shell sed -n 's|^ *- file: book/chapters/||p' _toc.yml)
 FIRST := $(firstword $(SLUGS))
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 PJRT_NPROC=1
 
-.PHONY: book lab lint test site first-chapter test-slow chapters lock
+.PHONY: book lab lint test site first-chapter test-slow chapters chapters-offline lock
 
 book: $(READY)
 	$(BIN)/reprobook run $(FIRST)
@@ -43,6 +43,14 @@ chapters: $(READY)
 	printf '%s\n' $(SLUGS) | xargs -n 1 -P 2 $(BIN)/reprobook run --timeout 600 --out _build/executed; \
 	$(BIN)/pytest -q --nbval-lax --nbval-current-env --nbval-cell-timeout 600 -n 2 --dist loadscope \
 		$(SLUGS:%=book/chapters/%.ipynb)
+
+# Every chapter as on a machine with no data, no models and no network.
+chapters-offline: $(READY)
+	set -e; empty="$$(mktemp -d)"; trap 'rm -rf "$$empty"' EXIT; \
+	unset REPROBOOK_DATA REPROBOOK_MODELS; \
+	export REPROBOOK_CACHE="$$empty/cache" HF_HOME="$$empty/hub" HF_HUB_CACHE="$$empty/hub" \
+		REPROBOOK_OFFLINE=1 HF_HUB_OFFLINE=1 REPROBOOK_PROGRESS=0 $(ONE_THREAD); \
+	printf '%s\n' $(SLUGS) | xargs -n 1 -P 2 $(BIN)/reprobook run --timeout 600 --out _build/executed/offline
 
 # Records what .venv holds. To add or upgrade a library, edit pyproject.toml, install it, run this.
 # Nightly builds stay unpinned, because old ones are withdrawn.

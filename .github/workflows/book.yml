@@ -34,7 +34,7 @@ jobs:
         run: .ci/run test
       - name: Run every test, and re-execute every chapter
         if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
-        run: .ci/run
+        run: .ci/run test test-slow chapters chapters-offline
       - name: Keep the notebooks of a failure
         if: failure()
         uses: actions/upload-artifact@v4
