@@ -111,6 +111,7 @@ def test_a_trained_result_that_differs_is_shown_against_the_spread(toy):
     shown = toy.run("verify", "toy").stdout
     published = Record(toy.results).rows("centre").query("arm == 'first'").error
     assert "differs" in shown
+    assert f"was published as {published.iloc[0]}." in shown
     assert f"{published.max():.4g}" in shown
 
 

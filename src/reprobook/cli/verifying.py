@@ -30,6 +30,7 @@ def _replay(paper: "Paper", experiment: "Experiment", where: dict[str, Any]) -> 
         typer.echo(f"{experiment.name}: MISMATCH: {difference}")
     else:
         typer.echo(f"{experiment.name}: the replay differs, as training may between processors")
+        typer.echo(f"The first difference: {difference}.")
     if not experiment.exact and not (spread := replay.against_spread(rows, published)).empty:
         typer.echo("Means over a run's rows; least and most are over the published runs.")
         typer.echo(spread.to_string(index=False, float_format=lambda x: f"{x:.4g}"))
