@@ -36,6 +36,14 @@ LIBRARIES = (
     "pillow",
     "pycocotools",
     "scikit-image",
+    "av",
+    "bm25s",
+    "gymnasium",
+    "hypothesis",
+    "python-hcl2",
+    "simpy",
+    "tree-sitter",
+    *(f"tree-sitter-{name}" for name in ("c", "go", "java", "javascript", "python", "rust")),
 )
 
 
