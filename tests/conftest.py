@@ -1,9 +1,11 @@
+import gc
 import os
 import re
 import shutil
 import subprocess
 import sys
 import threading
+import uuid
 import warnings
 from contextlib import contextmanager
 from functools import partial
@@ -29,10 +31,23 @@ providers.is_local_module_file = lambda _: False
 TOY = Path(__file__).parent / "toy"
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Spare the garbage collector the libraries' millions of objects, which live to the end."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path_factory, monkeypatch):
     """No test reads the user's run store or downloads data."""
-    monkeypatch.setenv("REPROBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
+    # A numbered folder would list the thousands before it.
+    cache = tmp_path_factory.mktemp(f"cache-{uuid.uuid4().hex[:12]}", numbered=False)
+    monkeypatch.setenv("REPROBOOK_CACHE", str(cache))
     monkeypatch.setenv("REPROBOOK_OFFLINE", "1")
     monkeypatch.setenv("REPROBOOK_PROGRESS", "0")
     monkeypatch.delenv("REPROBOOK_SCHEDULER", raising=False)

@@ -22,6 +22,7 @@ def refusal(toy, size, *arguments):
     return done.stderr
 
 
+@pytest.mark.slow
 def test_a_run_that_cannot_be_stored_is_reported_and_later_computed(toy):
     toy.edit("experiments.py", "samples: int = 50", "samples: int = 60\n    note: str = 'x' * 9000")
     before = Record(toy.results).rows("centre")

@@ -124,6 +124,7 @@ def test_a_refactoring_is_renewed_unless_the_full_plan_changed(toy):
     assert "Still stale" in toy.refusal("verify", "toy", "--renew")
 
 
+@pytest.mark.slow
 def test_a_change_to_the_unused_client_of_served_models_is_renewed_without_a_run(toy):
     toy.notebook.unlink()
     watched = "import reprobook.blocks.language.backends\n\nopen('imported', 'a').write('.')\n"
@@ -138,6 +139,7 @@ def test_a_change_to_the_unused_client_of_served_models_is_renewed_without_a_run
         assert len(imports.read_text()) == processes
 
 
+@pytest.mark.slow
 def test_a_record_is_renewed_after_a_squash_only_if_its_code_survived(toy):
     def squash():
         root = toy.git("commit-tree", "HEAD^{tree}", "-m", "Squashed").strip()
@@ -154,6 +156,7 @@ def test_a_record_is_renewed_after_a_squash_only_if_its_code_survived(toy):
     assert refused.returncode and "history lacks the code" in refused.stdout
 
 
+@pytest.mark.slow
 def test_a_new_field_is_renewed_only_where_quick_rows_vouch_for_it(toy):
     toy.edit("experiments.py", "samples: int = 50", "samples: int = 50\n    scale: float = 1.0")
     toy.edit("experiments.py", "laplace(", "laplace(scale=config.scale, ")
@@ -205,6 +208,7 @@ def test_a_misspelt_claim_stops_publishing_after_one_seed(toy):
     assert len(list(toy.root.glob(".cache/runs/*/*"))) == 4
 
 
+@pytest.mark.slow
 def test_timings_are_not_replayed_and_dull_quick_rows_renew_nothing(toy):
     toy.notebook.unlink()
     toy.edit("experiments.py", '[{"error": ', '[{"at": __import__("time").time(), "error": ')
